@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 
 namespace skewproof::cli {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,9 +11,6 @@ std::string FormatBytes(int64_t bytes);
 
 /// "1,234,567".
 std::string FormatCount(int64_t count);
-
-/// The candidate fewest edits away from `name`, ignoring case; empty when there are none.
-std::string NearestName(std::string_view name, std::span<const std::string> candidates);
 
 /// `text` with control characters written as \n, \t or \xNN, so that a terminal only shows it.
 std::string EscapeControls(std::string_view text);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "expr/evaluator.h"
 #include "expr/forms.h"
 #include "expr/function_of.h"
@@ -81,8 +81,8 @@ ExprPtr BindFunction(CallSite& site, bool is_try) {
   const functions::ScalarFunction* entry = functions::FindScalarFunction(site.name);
   if (entry == nullptr) {
     throw Error("UNRESOLVED_ROUTINE", site.span,
-                fmt::format("No function `{}`. Did you mean `{}`?", site.name,
-                            NearestName(site.name, ScalarFunctionNames())));
+                fmt::format("No function `{}`.{}", site.name,
+                            Suggestion(site.name, ScalarFunctionNames())));
   }
   for (size_t i = 0; i < site.args.size(); ++i) {
     if (entry->NeedsConstant(i)) site.args[i] = FoldConstants(site.args[i]);

@@ -59,8 +59,8 @@ class KeyView {
     Line("NULL", Part(key_.null_rows, sample.null_rows));
     Line("Empty", Part(key_.empty_rows, sample.empty_rows));
     if (key_.top.empty()) return;
-    Line("Top / median", fmt::format("{}{:.1f}: {} rows against {}{}", about_, key_.top_to_median,
-                                     FormatCount(key_.top[0].rows), Median(), Caveat()));
+    Line("Top / median", fmt::format("{}{:.1f}: {} against {}{}", about_, key_.top_to_median,
+                                     Counted(key_.top[0].rows, "row"), Median(), Caveat()));
     Partitions();
   }
 
@@ -81,7 +81,7 @@ class KeyView {
   }
 
   std::string Part(int64_t rows, const profile::Bounds& bounds) const {
-    return fmt::format("{} rows, {}{}", Count(rows, bounds), about_,
+    return fmt::format("{} row{}, {}{}", Count(rows, bounds), rows == 1 ? "" : "s", about_,
                        FormatShare(Share(rows, key_.rows)));
   }
 
@@ -105,13 +105,13 @@ class KeyView {
         std::ranges::max_element(key_.partitions, {}, &profile::PartitionSize::bytes);
     const auto empty = std::ranges::count(key_.partitions, 0, &profile::PartitionSize::rows);
     Line("Partitions",
-         fmt::format("{} in Spark{}; the median has {}{} rows, {}",
+         fmt::format("{} in Spark{}; the median has {}{}, {}",
                      FormatCount(std::ssize(key_.partitions)),
                      empty > 0 && !key_.sample ? fmt::format(", {} empty", FormatCount(empty)) : "",
-                     about_, FormatCount(median.rows), FormatBytes(median.bytes)));
+                     about_, Counted(median.rows, "row"), FormatBytes(median.bytes)));
     Line("",
-         fmt::format("the largest, number {}, has {}{} rows, {}: {} of the bytes",
-                     largest - key_.partitions.begin(), about_, FormatCount(largest->rows),
+         fmt::format("the largest, number {}, has {}{}, {}: {} of the bytes",
+                     largest - key_.partitions.begin(), about_, Counted(largest->rows, "row"),
                      FormatBytes(largest->bytes), FormatShare(Share(largest->bytes, key_.bytes))));
   }
 
@@ -183,9 +183,9 @@ void AddJoinSide(const Shuffle& shuffle, size_t side, KeyView& view) {
                       : fmt::format("no: keys with several rows: {}{}",
                                     key.sample ? "at least " : "", FormatCount(key.repeated_keys)));
   if (facts.unmatched_rows) {
-    view.Line("Unmatched", fmt::format("{}{} rows, {}", join.exact ? "" : "~",
-                                       FormatCount(*facts.unmatched_rows),
-                                       FormatShare(UnmatchedShare(shuffle, side).value_or(0))));
+    view.Line("Unmatched",
+              fmt::format("{}{}, {}", join.exact ? "" : "~", Counted(*facts.unmatched_rows, "row"),
+                          FormatShare(UnmatchedShare(shuffle, side).value_or(0))));
   }
   const std::string size = fmt::format("{}, and the limit is {}", FormatBytes(key.bytes),
                                        FormatBytes(join.broadcast_limit_bytes));
@@ -205,8 +205,7 @@ void AddShuffle(const Shuffle& shuffle, size_t number, std::string& out) {
   if (shuffle.folds_first) out += "Spark folds each key's rows before this shuffle.\n";
   if (const std::optional<profile::Join>& join = shuffle.join) {
     out += fmt::format(
-        "It gives {} {} rows{}.\n", join->exact ? "exactly" : "about",
-        FormatCount(join->output_rows),
+        "It gives {} {}{}.\n", join->exact ? "exactly" : "about", Counted(join->output_rows, "row"),
         !join->has_other_condition ? ""
         : join->exact ? fmt::format(", from {} pairs with equal keys", FormatCount(join->key_pairs))
                       : " by its keys alone, without the rest of its condition");

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "session/frame_lookup.h"
 #include "sql/parser.h"
 
@@ -14,10 +14,6 @@ namespace skewproof::session {
 namespace {
 
 using enum Definition::Kind;
-
-std::string Suggestion(std::string_view name, std::span<const std::string> known) {
-  return known.empty() ? "" : fmt::format(" Did you mean `{}`?", NearestName(name, known));
-}
 
 /// As in Spark, a stored view keeps the columns and types that it was created with, whatever has
 /// since been added to its tables.

@@ -9,7 +9,7 @@
 #include <array>
 
 #include "common/settings.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 
 namespace skewproof::session {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 
 namespace skewproof::session {
 namespace {
@@ -63,8 +63,8 @@ std::vector<int> FolderPositions(const expr::Schema& schema, std::span<const std
         columns, [&](const std::string& column) { return absl::EqualsIgnoreCase(column, name); });
     if (found == columns.end()) {
       throw Error("UNRESOLVED_COLUMN.WITH_SUGGESTION",
-                  fmt::format("The result has no column `{}` to partition by. Did you mean `{}`?",
-                              name, NearestName(name, columns)));
+                  fmt::format("The result has no column `{}` to partition by.{}", name,
+                              Suggestion(name, columns)));
     }
     const auto position = static_cast<int>(found - columns.begin());
     if (std::ranges::count(positions, position) > 0) {

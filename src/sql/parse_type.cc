@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "sql/grammar.h"
 #include "sql/parser.h"
 
@@ -75,8 +75,7 @@ Field ParseField(Cursor& cursor) {
   std::vector<std::string> known = {"DECIMAL", "INTERVAL", "ARRAY<...>", "MAP<...>", "STRUCT<...>"};
   for (const auto& [phrase, type] : kPlainTypes) known.emplace_back(phrase);
   throw Error("UNSUPPORTED_DATATYPE", name.span,
-              fmt::format("There is no type `{}`. Did you mean {}?", name.text,
-                          NearestName(name.text, known)));
+              fmt::format("There is no type `{}`.{}", name.text, Suggestion(name.text, known)));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "sql/grammar.h"
 
 namespace skewproof::sql {
@@ -45,11 +45,10 @@ std::shared_ptr<const WindowSpec> FindWindow(const NamedWindows& windows, const 
   if (found != windows.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& entry : windows) names.push_back(entry.first);
-  const std::string advice = names.empty()
-                                 ? "Define it in a WINDOW clause."
-                                 : fmt::format("Did you mean `{}`?", NearestName(name.text, names));
+  const std::string advice =
+      names.empty() ? " Define it in a WINDOW clause." : Suggestion(name.text, names);
   throw Error("MISSING_WINDOW_SPECIFICATION", name.span,
-              fmt::format("There is no window `{}`. {}", name.text, advice));
+              fmt::format("There is no window `{}`.{}", name.text, advice));
 }
 
 void ParseWindowClause(Cursor& cursor) {

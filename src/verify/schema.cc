@@ -8,7 +8,7 @@
 #include <deque>
 #include <map>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "functions/coercion.h"
 #include "io/file.h"
 #include "verify/value_forms.h"
@@ -43,8 +43,8 @@ std::vector<std::string> ResolveNames(const std::vector<std::string>& typed,
       const auto found = find(part);
       if (found == known.end()) {
         throw Error("UNRESOLVED_COLUMN.WITH_SUGGESTION",
-                    fmt::format("{} names `{}`, which neither side has. Did you mean `{}`?", option,
-                                part, NearestName(part, known)));
+                    fmt::format("{} names `{}`, which neither side has.{}", option, part,
+                                Suggestion(part, known)));
       }
       if (std::ranges::count(names, *found) == 0) names.push_back(*found);
     }

@@ -7,6 +7,7 @@
 
 #include <map>
 
+#include "common/suggestion.h"
 #include "plan/rules/rewriting.h"
 #include "sql/parser.h"
 
@@ -78,6 +79,12 @@ TEST_F(ResolverTest, NamesColumnsAsSparkDoes) {
   EXPECT_THAT(ColumnNames("SELECT max(url) OVER (ORDER BY user_id DESC) FROM events"),
               ElementsAre("max(url) OVER (ORDER BY user_id DESC NULLS LAST RANGE BETWEEN "
                           "UNBOUNDED PRECEDING AND CURRENT ROW)"));
+}
+
+TEST(Suggestion, ListsTheNamesWhenNoneIsClose) {
+  const std::vector<std::string> names = {"fare", "driver", "fare"};
+  EXPECT_EQ(Suggestion("DRIVR", names), " Did you mean `driver`?");
+  EXPECT_EQ(Suggestion("orders", names), " There are `driver`, `fare`.");
 }
 
 TEST_F(ResolverTest, GivesThePlaceAndTheNearestName) {

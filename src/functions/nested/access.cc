@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "functions/coercion.h"
 #include "functions/nested/lists.h"
 
@@ -73,7 +73,7 @@ size_t FindField(const Type& type, const std::string& name, SourceSpan span) {
   std::vector<std::string> names;
   for (const Field& field : fields) names.push_back(field.name);
   throw Error("FIELD_NOT_FOUND", span,
-              fmt::format("No field `{}`. Did you mean `{}`?", name, NearestName(name, names)));
+              fmt::format("No field `{}`.{}", name, Suggestion(name, names)));
 }
 
 /// How a function counts elements, and what it makes of an index outside the array.

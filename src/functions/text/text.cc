@@ -4,9 +4,8 @@
 
 #include <bit>
 
-#include "functions/format.h"
-
 #include "common/controls.h"
+#include "functions/format.h"
 
 namespace skewproof::functions {
 namespace {

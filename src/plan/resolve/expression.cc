@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "common/suggestion.h"
 #include "expr/evaluator.h"
 #include "expr/lambda.h"
 #include "expr/let.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/suggestion.h"
 #include "plan/resolve/expression.h"
 #include "plan/resolve/plan_builder.h"
 #include "plan/resolve/relation.h"

@@ -10,7 +10,7 @@
 #include <array>
 #include <ranges>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 
 namespace skewproof::plan::resolve {
 namespace {
@@ -106,11 +106,6 @@ bool SameName(std::string_view left, std::string_view right) {
 
 std::string QuoteName(std::span<const std::string> parts) {
   return fmt::format("`{}`", fmt::join(parts, "`.`"));
-}
-
-std::string Suggestion(std::string_view name, std::span<const std::string> candidates) {
-  if (candidates.empty()) return {};
-  return fmt::format(" Did you mean `{}`?", NearestName(name, candidates));
 }
 
 void ThrowAmbiguous(const Scope& scope, std::span<const std::string> parts, SourceSpan span) {

@@ -73,9 +73,6 @@ bool SameName(std::string_view left, std::string_view right);
 /// "`t`.`a`".
 std::string QuoteName(std::span<const std::string> parts);
 
-/// " Did you mean `x`?", or nothing when there are no candidates.
-std::string Suggestion(std::string_view name, std::span<const std::string> candidates);
-
 [[noreturn]] void ThrowAmbiguous(const Scope& scope, std::span<const std::string> parts,
                                  SourceSpan span);
 [[noreturn]] void ThrowUnresolved(std::span<const Scope* const> scopes,

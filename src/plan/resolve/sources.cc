@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "common/suggestion.h"
 #include "expr/evaluator.h"
 #include "plan/resolve/common_table.h"
 #include "plan/resolve/expression.h"

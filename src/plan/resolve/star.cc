@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/suggestion.h"
 #include "plan/resolve/expression.h"
 
 namespace skewproof::plan::resolve {
