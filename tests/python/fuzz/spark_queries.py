@@ -47,7 +47,7 @@ class SparkGenerator(SparkTerms, Generator):
     def grouped_by_map(self, depth: int) -> Query:
         query = self.query(depth)
         key, value = self.column(query.columns, (Kind.INTEGER,)).sql, self.column(query.columns)
-        # Spark's order of entries takes a NULL for a zero.
+        # Spark's generated code turns a NULL into a zero when it sorts the entries.
         entries = [f"0, coalesce({value.sql}, {self.literal(value.kind)})", f"1, {self.literal(value.kind)}"]
         either = f"IF({key} > 1, map({', '.join(entries)}), map({', '.join(entries[::-1])}))"
         counts = f"(SELECT m, count(*) AS n FROM (SELECT {either} AS m FROM {query.source}) GROUP BY m)"
