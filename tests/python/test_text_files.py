@@ -206,6 +206,14 @@ def test_modes(read):
     )
 
 
+@pytest.mark.parametrize(("content", "line"), [("café,n\na,1\n", 1), ("name,n\na,1\nZoë,2\n", 3)])
+def test_csv_that_is_not_utf8_is_refused_or_marked(read, content, line):
+    latin, using = content.encode("latin-1"), "USING csv OPTIONS (header true%s)"
+    assert f"line {line}: The text is not UTF-8" in read(latin, using=using % "", status=2)
+    marked = csv.DictReader(latin.decode(errors="replace").splitlines())
+    assert read(latin, using=using % ", mode 'PERMISSIVE'") == list(marked)
+
+
 def test_another_encoding(read):
     for encoding in ["utf-16", "cp1252"]:
         using = f"USING csv OPTIONS (header true, encoding '{encoding}')"

@@ -69,6 +69,11 @@ Text MakeValidUtf8(Text text, TextBuffer& out) {
   return out;
 }
 
+std::string MakeValidUtf8(Text text) {
+  TextBuffer buffer;
+  return std::string(MakeValidUtf8(text, buffer));
+}
+
 Kernel OnValidText(Kernel kernel) {
   kernel.run = [run = std::move(kernel.run)](KernelInput& input) {
     std::vector<ColumnPtr> args(input.args.size());

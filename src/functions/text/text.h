@@ -93,6 +93,7 @@ bool IsValidUtf8(Text text);
 
 /// With U+FFFD for each malformed character. The result is `text` or lies in `out`.
 Text MakeValidUtf8(Text text, TextBuffer& out);
+std::string MakeValidUtf8(Text text);
 
 /// `kernel`, with its string arguments made valid first. This is for the functions that Spark runs
 /// on Java's strings, which cannot hold a malformed character.

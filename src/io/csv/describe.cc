@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "functions/text/text.h"
 #include "io/csv/rows.h"
 #include "io/csv/sniff.h"
 #include "io/csv/survey.h"
@@ -32,6 +33,19 @@ std::vector<std::string> ColumnNames(const CsvHead& head, bool has_header) {
     }
   }
   return names;
+}
+
+// Under the modes that do not fail, a malformed character becomes U+FFFD, as in Spark.
+void MakeHeaderUtf8(const DataFile& file, CsvHead& head) {
+  const ReadSpec& reading = *file.reading;
+  for (std::string& name : head.first_row) {
+    if (simdjson::validate_utf8(name)) continue;
+    if (ParseModeOf(reading.options) == ParseMode::kFailFast) {
+      TextBlocks(OpenFile(file.listed.path, reading), reading.options)
+          .ThrowBadRow(head.after_header - 1, kNotUtf8);
+    }
+    name = functions::MakeValidUtf8(name);
+  }
 }
 
 // Where the files hold only text, their first rows are headers if they have a name in common.
@@ -79,11 +93,7 @@ std::pair<const CsvRow*, std::string> FindFault(std::span<const CsvRow> rows, co
   const bool fails = ParseModeOf(reading.options) == ParseMode::kFailFast;
   const size_t width = reading.csv_columns.size();
   for (const CsvRow& row : rows) {
-    if (!is_utf8 && !simdjson::validate_utf8(row.text)) {
-      return {&row,
-              "The text is not UTF-8. Save the file as UTF-8, or read it USING csv with the option "
-              "`encoding`."};
-    }
+    if (!is_utf8 && !simdjson::validate_utf8(row.text)) return {&row, std::string(kNotUtf8)};
     if (fails && (row.has_bad_quote || row.cells.size() != width)) {
       return {&row, fmt::format("{} {}", reader.FaultOf(row, width), kBadRowAdvice)};
     }
@@ -242,6 +252,8 @@ void DescribeCsv(const TableSource& source, std::span<DataFile> files) {
     });
   }
   if (sniffs) has_header = HaveHeaders(heads);
+  for (size_t i = 0; has_header && !is_declared && i < files.size(); ++i)
+    MakeHeaderUtf8(files[i], heads[i]);
   const auto first =
       std::ranges::find_if(heads, [](const CsvHead& head) { return !head.first_row.empty(); });
   if (first == heads.end() && !is_declared) return;

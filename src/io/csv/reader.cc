@@ -1,10 +1,12 @@
 // MakeCsvReader: types the cells of the columns that a scan wants.
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "functions/text/text.h"
 #include "io/csv/rows.h"
 #include "io/csv/survey.h"
 #include "io/text/bad_rows.h"
@@ -100,6 +102,8 @@ class CsvReader final : public SplitReader {
           Reject(rows, i, rows_->FaultOf(rows[i], width_));
       }
       batch_.rows = rows.size();
+      is_utf8_ = simdjson::validate_utf8(
+          std::string_view(rows.front().text.begin(), rows.back().text.end()));
       std::ranges::fill(batch_.columns, nullptr);
       for (const Source& source : sources_) batch_.columns[source.position] = Convert(rows, source);
       bad_rows_->Apply(batch_);
@@ -162,7 +166,19 @@ class CsvReader final : public SplitReader {
           cell.size == 0 ? empty : StringRef::FromPadded(cell.data, cell.size);
       return true;
     });
+    if (!is_utf8_ && column.type.id() == TypeId::kString) MakeUtf8(rows, column, heap);
     column.strings = heap.owner();
+  }
+
+  // Under the modes that do not fail, a malformed character becomes U+FFFD, as in Spark.
+  void MakeUtf8(std::span<const CsvRow> rows, Column& column, StringHeap& heap) {
+    functions::TextBuffer buffer;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      StringRef& text = column.values.mutable_data<StringRef>()[i];
+      if (simdjson::validate_utf8(text.view())) continue;
+      if (bad_rows_->fails()) rows_->ThrowBadRow(rows[i], kNotUtf8);
+      text = heap.Add(functions::MakeValidUtf8(text.view(), buffer));
+    }
   }
 
   ColumnPtr Convert(std::span<const CsvRow> rows, const Source& source) {
@@ -187,6 +203,7 @@ class CsvReader final : public SplitReader {
   std::optional<CsvRows> rows_;
   std::optional<BadRows> bad_rows_;
   Batch batch_;
+  bool is_utf8_ = true;  // All the text of the batch.
 };
 
 }  // namespace

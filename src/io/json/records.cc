@@ -129,8 +129,7 @@ std::optional<JsonRecord> JsonRecords::NextInDocument() {
 }
 
 std::string JsonRecords::WhyNoObject() const {
-  if (!is_utf8_)
-    return "The text is not UTF-8. Save the file as UTF-8, or set the option `encoding`.";
+  if (!is_utf8_) return std::string(kNotUtf8);
   if (fault_.data() == nullptr) return "A row must be a JSON object.";
   if (!fault_.empty()) return fmt::format("The JSON is malformed at {}.", Excerpt(fault_));
   return is_multi_line_

@@ -24,6 +24,8 @@ void CheckTextOptions(const Options& options);
 /// Ends the message about a bad row.
 inline constexpr std::string_view kBadRowAdvice =
     "Correct the row, or set the option `mode` to PERMISSIVE or DROPMALFORMED.";
+inline constexpr std::string_view kNotUtf8 =
+    "The text is not UTF-8. Save the file as UTF-8, or read it with the option `encoding`.";
 
 /// The start of a user's text, in quotes and safe to print.
 std::string Excerpt(std::string_view text);
