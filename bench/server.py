@@ -47,7 +47,7 @@ def serve(*options: str | Path, folder: Path | None = None) -> Iterator[Server]:
             if not first_line:
                 raise RuntimeError(f"the server ended with status {process.wait()}")
             with ExitStack() as cleanup:
-                yield Server(process, int(first_line.rpartition(":")[2]), cleanup)
+                yield Server(process, int(first_line.rpartition(":")[2].partition("/")[0]), cleanup)
         finally:
             process.terminate()
             try:

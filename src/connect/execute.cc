@@ -48,6 +48,7 @@ class Execution {
         result = frames.Execute(plan.root(), next_);
       } else {
         frames.Execute(plan.command(), next_);
+        operation_.Settle();
       }
     });
     if (result) {

@@ -127,9 +127,8 @@ Failure Describe(const Error& error) {
   if (const SourceSpan span = error.span(); span.line > 0) {
     text += fmt::format("; line {} pos {}", span.line, span.column - 1);
   }
-  functions::TextBuffer buffer;
   return {error.error_class(), ExceptionOf(error, kind), kind.sql_state,
-          std::string(functions::MakeValidUtf8(text, buffer))};
+          functions::MakeValidUtf8(text)};
 }
 
 // Google's status messages are written by field number: their generated classes would collide with

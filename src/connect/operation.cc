@@ -31,7 +31,7 @@ bool Operation::HasRoom() const {
 void Operation::Add(std::shared_ptr<const Response> response, int64_t bytes) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return interrupted_ || !IsAhead(); });
-  if (interrupted_) ThrowCancelled();
+  if (interrupted_ && !settled_) ThrowCancelled();
   kept_.push_back({std::move(response), bytes});
   kept_bytes_ += bytes;
   changed_.notify_all();

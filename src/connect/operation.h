@@ -48,8 +48,10 @@ class Operation {
   int64_t NextNumber() const;
   /// Whether Add would return at once.
   bool HasRoom() const;
-  /// Waits while the client is behind. Throws Error once interrupted.
+  /// Waits while the client is behind. Throws Error once interrupted, unless settled.
   void Add(std::shared_ptr<const Response> response, int64_t bytes);
+  /// The work has taken effect. A client that heard of a failure now might do it twice.
+  void Settle() { settled_ = true; }
   void End(std::exception_ptr failure);
 
   // For the client's calls.
@@ -83,6 +85,7 @@ class Operation {
   const std::vector<std::string> tags_;
   const bool reattachable_;
   std::atomic<bool> interrupted_ = false;
+  bool settled_ = false;  ///< Only the maker uses it.
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

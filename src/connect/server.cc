@@ -27,7 +27,7 @@ struct Host {
   bool is_loopback;
 };
 
-// No name is looked up, so what is checked here is what gets bound.
+// No name is looked up, so an address that is loopback here is bound as one.
 Host ParseHost(std::string text) {
   if (text == "localhost") text = "127.0.0.1";
   if (in_addr v4{}; inet_pton(AF_INET, text.c_str(), &v4) == 1) {
@@ -143,9 +143,14 @@ Server::Server(const ServerOptions& options) : impl_(std::make_unique<Impl>(opti
                     options.certificate_file ? ", and check the certificate and its key" : ""));
   }
   if (!host.is_loopback && !options.certificate_file) {
-    Warn("Without --tls-cert, the token and the rows cross the network unencrypted.");
+    Warn(
+        "Without --tls-cert, the token and the rows cross the network unencrypted. PySpark on "
+        "another machine sends a token only through TLS, so it needs a proxy that ends TLS.");
   }
-  impl_->address = fmt::format("sc://{}:{}", host.text, port);
+  // To any other name, PySpark sends a token only through TLS, and retries for minutes without.
+  const std::string name = host.text == "127.0.0.1" ? "localhost" : host.text;
+  impl_->address =
+      fmt::format("sc://{}:{}{}", name, port, options.certificate_file ? "/;use_ssl=true" : "");
 }
 
 Server::~Server() {

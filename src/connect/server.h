@@ -28,7 +28,7 @@ class Server {
   /// Interrupts the running queries, and waits until they have removed what they staged.
   ~Server();
 
-  /// Such as "sc://127.0.0.1:15002".
+  /// As a client needs it, but for the token: "sc://localhost:15002".
   const std::string& address() const;
 
  private:

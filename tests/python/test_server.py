@@ -429,3 +429,41 @@ def test_tls(tmp_path):
 def test_a_timeout_is_read_as_spark_spells_it(time):
     with serve(f"--conf=spark.connect.session.manager.defaultSessionTimeout={time}") as server:
         assert server.session().range(3).count() == 3
+
+
+def test_an_interrupt_during_the_commit_does_not_fail_the_write(client, tmp_path):
+    out = tmp_path / "out"
+
+    def append(start, end):
+        rows = client.range(start, end).selectExpr("id", "id AS p")
+        rows.write.mode("append").partitionBy("p").parquet(str(out))
+
+    append(0, 1)
+    with ThreadPoolExecutor() as threads:
+        write = threads.submit(append, 1, 3000)
+        while not write.done() and len(list(out.glob("p=*"))) == 1:
+            time.sleep(0.001)
+        client.interruptAll()
+        write.result()
+    assert client.read.parquet(str(out)).count() == 3000
+
+
+def test_the_printed_address_takes_a_token():
+    environment = os.environ | {"SPARK_CONNECT_AUTHENTICATE_TOKEN": "sesame"}
+    job = "from pyspark.sql import SparkSession as S; print(S.builder.getOrCreate().range(7).count())"
+    command = ["skewproof", "serve", "--port=0"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            environment["SPARK_REMOTE"] = process.stdout.readline().split()[-1]
+            printed = subprocess.check_output([sys.executable, "-c", job], env=environment, timeout=60)
+        finally:
+            process.terminate()
+    assert printed == b"7\n"
+
+
+def test_text_that_is_not_utf8_leaves_replies_readable(client, capsys):
+    latin = client.sql("SELECT string(X'E9') AS k")
+    latin.explain(True)
+    assert "\ufffd" in capsys.readouterr().out
+    with pytest.raises(errors.PySparkException, match="not UTF-8"):
+        latin.groupBy().pivot("k").count().printSchema()

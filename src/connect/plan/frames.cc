@@ -9,6 +9,7 @@
 #include "connect/plan/relations.h"
 #include "connect/plan/saving.h"
 #include "connect/plan/show.h"
+#include "functions/text/text.h"
 #include "plan/rules/rewriting.h"
 #include "session/results.h"
 
@@ -288,6 +289,7 @@ void Frames::Execute(const proto::Command& command, proto::ExecutePlanResponse& 
   }
 }
 
+// A client cannot read a reply that has a string that is not UTF-8.
 void Frames::Analyze(const proto::AnalyzePlanRequest& request,
                      proto::AnalyzePlanResponse& response) {
   switch (request.analyze_case()) {
@@ -300,7 +302,7 @@ void Frames::Analyze(const proto::AnalyzePlanRequest& request,
       const session::Result text =
           workspace.Run(sql::Explain{ModeOf(request.explain().explain_mode()), query});
       return response.mutable_explain()->set_explain_string(
-          ReadAll(*text.rows).at(0).at(0).bytes());
+          functions::MakeValidUtf8(ReadAll(*text.rows).at(0).at(0).bytes()));
     }
     case Request::kIsLocal: {
       const proto::Relation& root = request.is_local().plan().root();
@@ -312,8 +314,10 @@ void Frames::Analyze(const proto::AnalyzePlanRequest& request,
       return response.mutable_is_streaming()->set_is_streaming(false);
     case Request::kInputFiles: {
       const auto [workspace, query] = impl_->ReadFrame(request.input_files().plan().root());
-      const std::set<std::string> files = FilesOf(workspace.Outline(query));
-      return response.mutable_input_files()->mutable_files()->Assign(files.begin(), files.end());
+      auto& files = *response.mutable_input_files();
+      for (const std::string& file : FilesOf(workspace.Outline(query)))
+        files.add_files(functions::MakeValidUtf8(file));
+      return;
     }
     case Request::kDdlParse:
       return ToProto(sql::ParseSchema(request.ddl_parse().ddl_string()), {},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/controls.h"
 #include "common/interval.h"
 #include "expr/bind.h"
 #include "expr/evaluator.h"
@@ -265,6 +266,11 @@ void ToProto(const Type& type, const Nullability& nullability, proto::DataType& 
     case TypeId::kStruct:
       out.mutable_struct_();
       for (size_t i = 0; i < fields.size(); ++i) {
+        if (!IsUtf8(fields[i].name)) {
+          throw Error("INVALID_UTF8_STRING",
+                      fmt::format("The name `{}` is not UTF-8, which Spark Connect needs.",
+                                  fields[i].name));
+        }
         DataType::StructField& field = *out.mutable_struct_()->add_fields();
         field.set_name(fields[i].name);
         field.set_nullable(nullability.Part(i).nullable);
