@@ -2,7 +2,9 @@
 
 import functools
 import os
+import sys
 import threading
+import zipimport
 
 from pyspark import TaskContext
 
@@ -10,6 +12,14 @@ from skewproof import _native
 
 # The process may next run the user's own Python, which needs the memory.
 IDLE_SECONDS = 3
+
+
+def forget_zip_finders() -> None:
+    """Before each task, PySpark has every cached finder read its archive's directory again, which takes
+    40 ms. Python makes a new finder when an import needs one."""
+    for path, finder in list(sys.path_importer_cache.items()):
+        if isinstance(finder, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
 
 
 class Worker:
@@ -27,6 +37,7 @@ class Worker:
         try:
             return self._native.run(parcel, task.taskAttemptId(), task.attemptNumber() + 1 >= attempts)
         finally:
+            forget_zip_finders()
             self._resting = threading.Timer(IDLE_SECONDS, self._native.rest)
             self._resting.daemon = True
             self._resting.start()

@@ -39,8 +39,8 @@ class Cluster {
   virtual void Close() = 0;
 };
 
-/// Packs each stage's tasks into parcels for a cluster. A stage of very little work that reads no
-/// table runs in this process.
+/// Packs each stage's tasks into parcels for a cluster. A stage of very little work runs in this
+/// process.
 class ClusterRunner : public TaskRunner {
  public:
   /// Closes the cluster, and removes what the session has in the scratch folder. Without it, that

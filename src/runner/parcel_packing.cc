@@ -8,35 +8,68 @@ namespace {
 constexpr int64_t kMostParcelBytes = int64_t{1} << 30;
 // The input of a join says little of its output, but the number of its tasks does.
 constexpr size_t kMostParcelTasks = 64;
-constexpr int64_t kMostDriverBytes = 16 << 20;
-constexpr size_t kMostDriverTasks = 8;
+// One thread works through so much in about the time that the scheduler takes for an empty job.
+constexpr int64_t kMostDriverBytes = 32 << 20;
+constexpr size_t kMostDriverSplits = 16;
 
-void AddStagesRead(const plan::Plan& node, StageWork& work) {
+struct Reading {
+  int64_t bytes = 0;
+  size_t splits = 0;
+  bool has_table = false;
+  bool is_sized = true;  // `bytes` counts every input.
+};
+
+void AddOperators(const plan::Plan& node, Reading& reading) {
   if (const auto* read = node.As<plan::StageRead>()) {
-    if (read->manifest)
-      work.bytes += std::max(read->manifest->total.bytes, read->manifest->total.rows);
-    work.suits_driver = work.suits_driver && read->manifest;
+    if (read->manifest) {
+      reading.bytes += std::max(read->manifest->total.bytes, read->manifest->total.rows);
+    } else {
+      reading.is_sized = false;
+    }
   }
-  if (node.As<plan::Scan>() != nullptr || node.As<plan::Range>() != nullptr)
-    work.suits_driver = false;
-  for (const plan::PlanPtr& input : node.inputs) AddStagesRead(*input, work);
+  if (node.As<plan::Range>() != nullptr) reading.is_sized = false;
+  if (node.As<plan::Scan>() != nullptr) reading.has_table = true;
+  for (const plan::PlanPtr& input : node.inputs) AddOperators(*input, reading);
+}
+
+void AddSplits(const exec::Task& task, Reading& reading) {
+  for (const auto& [node, input] : task.inputs) {
+    const auto* scan = std::get_if<exec::ScanInput>(&input);
+    if (scan == nullptr) continue;
+    reading.splits += scan->splits.size();
+    for (const io::FileSplit& split : scan->splits)
+      reading.bytes += std::max(split.stored_bytes, split.decoded_bytes);
+  }
+}
+
+// More tasks than its input calls for mean more work than that shows: the output of a join, or what
+// the user has spread on purpose.
+bool IsCutFinely(int64_t tasks, int64_t bytes) {
+  constexpr int64_t kFewTasks = 8;
+  constexpr int64_t kUsualTaskBytes = 1 << 20;
+  return tasks > kFewTasks + bytes / kUsualTaskBytes;
+}
+
+// Only a join asks for the heavy keys of rows that it does not partition.
+bool IsSmallSideOfJoin(const plan::Plan& root) {
+  const auto* exchange = root.As<plan::Exchange>();
+  return exchange != nullptr && exchange->partitioning.find_heavy_keys &&
+         exchange->partitioning.kind == shuffle::Partitioning::Kind::kSingle;
 }
 
 }  // namespace
 
 StageWork Weigh(std::span<const exec::Task> tasks) {
+  const plan::Plan& root = *tasks[0].fragment;
+  Reading reading;
+  AddOperators(root, reading);
+  for (const exec::Task& task : tasks) AddSplits(task, reading);
+  const bool is_small = reading.is_sized && reading.bytes <= kMostDriverBytes &&
+                        reading.splits <= kMostDriverSplits &&
+                        !IsCutFinely(std::ssize(tasks), reading.bytes);
   // Tests of tiny buffers are for the workers too.
-  StageWork work{.suits_driver = tasks.size() <= kMostDriverTasks && !tasks[0].tiny_buffers};
-  AddStagesRead(*tasks[0].fragment, work);
-  for (const exec::Task& task : tasks) {
-    for (const auto& [node, input] : task.inputs) {
-      if (const auto* scan = std::get_if<exec::ScanInput>(&input)) {
-        for (const io::FileSplit& split : scan->splits) work.bytes += split.decoded_bytes;
-      }
-    }
-  }
-  work.suits_driver = work.suits_driver && work.bytes <= kMostDriverBytes;
-  return work;
+  return {reading.bytes,
+          is_small && !tasks[0].tiny_buffers && (!reading.has_table || IsSmallSideOfJoin(root))};
 }
 
 std::vector<std::vector<size_t>> PackParcels(size_t tasks, int64_t bytes, int slots) {

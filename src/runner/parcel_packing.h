@@ -13,8 +13,9 @@
 namespace skewproof::runner {
 
 struct StageWork {
-  int64_t bytes = 0;          ///< An estimate of the decoded input.
-  bool suits_driver = false;  ///< It is tiny, and reads only what the driver has or stages wrote.
+  int64_t bytes = 0;  ///< An estimate of the input.
+  /// It is small, and reads no table other than for the side of a join that is to be broadcast.
+  bool suits_driver = false;
 };
 
 /// `tasks` are of one stage, and there is at least one.

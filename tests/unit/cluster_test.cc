@@ -73,6 +73,23 @@ TEST_F(OnCluster, RunsATinyLastStageOnTheDriverAndLeavesNoFile) {
   EXPECT_TRUE(fs::is_empty(scratch_));
 }
 
+TEST_F(OnCluster, ReadsTheSmallSideOfAJoinOnTheDriverAndOtherTablesOnWorkers) {
+  session::Session session(budget_, *runner_);
+  const std::string table = (scratch_ / "table").native();
+  session.Execute("INSERT OVERWRITE DIRECTORY '" + table +
+                  "' USING parquet SELECT id FROM range(9)");
+  cluster_->job_names.clear();
+  session.Execute("SELECT count(*) FROM range(100000) JOIN parquet.`" + table + "` USING (id)");
+  session.Execute("SELECT sum(id) FROM parquet.`" + table + "`");
+  EXPECT_THAT(cluster_->job_names, ElementsAre(HasSubstr("HashJoin"), HasSubstr("Scan parquet")));
+}
+
+TEST_F(OnCluster, LeavesToWorkersASmallStageThatTheUserHasSpread) {
+  session::Session(budget_, *runner_)
+      .Execute("SELECT md5(string(id)) FROM (SELECT /*+ REPARTITION(20) */ id FROM range(100))");
+  EXPECT_THAT(cluster_->job_names.back(), HasSubstr("(20 tasks)"));
+}
+
 TEST_F(OnCluster, ALateAttemptLeavesNoFile) {
   const std::string write =
       "INSERT OVERWRITE DIRECTORY '" + (scratch_ / "out").native() + "' USING csv ";
