@@ -22,9 +22,10 @@ PlanPtr Optimize(const PlanPtr& plan, const Settings& settings, expr::ColumnIds&
   apply(PushFilters);
   apply_with_ids(RewriteSubqueries);
   apply(PushFilters);
-  // A second round carries what the first one learnt down a chain of joins.
+  // A second round carries what the first one learnt down a chain of joins, or of Shared nodes.
   for (int round = 0; round < 2; ++round) {
     apply(InferFilters);
+    current = FilterShared(current);
     apply(PushFilters);
   }
   apply(DropSorts);

@@ -104,6 +104,15 @@ TEST_F(OptimizerTest, AConditionThatCanFailStaysAtTheJoin) {
               ElementsAre("fact[k, v] []", "dim[k] []"));
 }
 
+TEST_F(OptimizerTest, WhatAllReadersOfACommonTableAskReachesItsScan) {
+  const std::string first =
+      "WITH t AS (SELECT k, sum(v) AS total FROM fact GROUP BY k) "
+      "SELECT * FROM t WHERE k = 1 AND total > 0 UNION ALL ";
+  EXPECT_THAT(Scans(Optimized(first + "SELECT * FROM t WHERE k = 2")),
+              testing::Each("fact[k, v] [((k = 1) OR (k = 2))]"));
+  EXPECT_THAT(Scans(Optimized(first + "SELECT * FROM t")), testing::Each("fact[k, v] []"));
+}
+
 TEST_F(OptimizerTest, JoinOrderComesFromSizes) {
   EXPECT_EQ(ShapeOf("SELECT 1 FROM wide w, dim d, fact f "
                     "WHERE f.v = w.k AND f.k = d.k AND d.s = 'rare'"),

@@ -15,6 +15,8 @@ PlanPtr FoldConstants(const PlanPtr& plan);
 /// Afterwards each Filter and Join gives all of its inputs' columns, until PruneColumns.
 PlanPtr PushFilters(const PlanPtr& plan);
 PlanPtr InferFilters(const PlanPtr& plan);
+/// Takes a whole plan.
+PlanPtr FilterShared(const PlanPtr& plan);
 PlanPtr RewriteSubqueries(const PlanPtr& plan, expr::ColumnIds& ids);
 PlanPtr DropSorts(const PlanPtr& plan);
 PlanPtr ReorderJoins(const PlanPtr& plan);

@@ -154,6 +154,17 @@ class Generator(Terms):
         joined = Query(f"WITH {name} AS ({common.sql}) {joined.sql}", joined.columns, joined.max_rows)
         return self.limited(joined, 200)
 
+    def reread(self, depth: int) -> Query:
+        """Reads of one common table, most of which filter the same column."""
+        common = self.query(depth)
+        name, tested = f"w_{common.columns[0].sql}", self.some(common.columns, 1, 1)
+        reads = [
+            self.select(common.columns, name + self.where(tested, 0.9), common.max_rows)
+            for _ in range(self.draw.choice([2, 2, 3]))
+        ]
+        united = " UNION ALL ".join(read.sql for read in reads)
+        return Query(f"WITH {name} AS ({common.sql}) {united}", reads[0].columns, 3 * common.max_rows)
+
     def hint(self, query: Query) -> str:
         """DuckDB takes it for a comment."""
         name = f"t_{query.columns[0].sql}"
@@ -282,6 +293,7 @@ class Generator(Terms):
             self.joined_using: 1,
             self.recursive: 1,
             self.listed: 1,
+            self.reread: 1,
             self.united: 1,
             self.top_rows: 1,
         }
