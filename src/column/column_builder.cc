@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "common/memory_budget.h"
@@ -69,15 +70,25 @@ void ColumnBuilder::AppendPlain(const Column& plain, size_t count, RowOf row_of)
     return;
   }
   BudgetVector<RowIndex> items;
-  for (size_t i = 0; i < count; ++i) {
-    if (column_.type.layout() == Layout::kStruct) {
-      items.push_back(static_cast<RowIndex>(row_of(i)));
-      continue;
+  if (column_.type.layout() == Layout::kStruct) {
+    items.resize(count);
+    for (size_t i = 0; i < count; ++i) items[i] = static_cast<RowIndex>(row_of(i));
+  } else {
+    const auto* lists = plain.values.data<ListRef>();
+    ListRef* out = column_.values.mutable_data<ListRef>() + first;
+    const size_t earlier_items = children_[0].size();
+    size_t new_items = 0;
+    for (size_t i = 0; i < count; ++i) {
+      out[i] = {static_cast<uint32_t>(earlier_items + new_items), lists[row_of(i)].size};
+      new_items += out[i].size;
     }
-    const ListRef list = plain.values.data<ListRef>()[row_of(i)];
-    column_.values.mutable_data<ListRef>()[first + i] = {
-        static_cast<uint32_t>(children_[0].size() + items.size()), list.size};
-    for (uint32_t item = 0; item < list.size; ++item) items.push_back(list.offset + item);
+    items.resize(new_items);
+    RowIndex* next = items.data();
+    for (size_t i = 0; i < count; ++i) {
+      const ListRef list = lists[row_of(i)];
+      std::iota(next, next + list.size, list.offset);
+      next += list.size;
+    }
   }
   for (size_t i = 0; i < children_.size(); ++i) children_[i].Append(*plain.children[i], items);
 }

@@ -60,6 +60,16 @@ Kernel ExactKernel(Arithmetic op, const Type& left, const Type& right, const Typ
   return kernel([=](Left a, Right b) { return Out(Bits(a) * a_unit + Bits(b) * b_unit); });
 }
 
+// For a quotient that the types show to fit, and so the dividend at its scale too.
+template <class Left, class Right, class Out>
+Kernel FittingQuotientKernel(const Type& left, const Type& right, const Type& result) {
+  const auto unit = UInt128(PowerOfTen(result.scale() - left.scale() + right.scale()));
+  return RowKernel([unit](Left a, Right b) -> Checked<Out> {
+    if (b == 0) return Fault::kDivideByZero;
+    return static_cast<Out>(DivideHalfUp<Int128>(Int128(UInt128(a) * unit), b));
+  });
+}
+
 Checked<Int128> Compute(Arithmetic op, ScaledNumber left, ScaledNumber right, const Type& result) {
   constexpr Fault kTooLarge = Fault::kDecimalOverflow;
   if (op > kMultiply && right.unscaled == 0) {
@@ -105,6 +115,8 @@ BoundScalar BindDecimalArithmetic(Arithmetic op, const Type& left, const Type& r
           if (fits && op <= kMultiply)
             return ExactKernel<Left, Right, Out>(op, left, right, result);
         }
+        if (fits && op == kDivide)
+          return FittingQuotientKernel<Left, Right, Out>(left, right, result);
         return RowKernel([=, a_scale = left.scale(), b_scale = right.scale()](Left a, Right b) {
           const Checked<Int128> computed = Compute(op, {a, a_scale}, {b, b_scale}, result);
           return Checked(static_cast<Out>(computed.value), computed.fault);
