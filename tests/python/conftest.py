@@ -51,20 +51,16 @@ def verify(tmp_path):
 
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    from pyspark.sql import SparkSession
+    from spark_application import application
 
-    session = (
-        SparkSession.builder.master("local[1]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.sql.shuffle.partitions", "1")
-        .config("spark.sql.session.timeZone", "America/Los_Angeles")
-        .config("spark.sql.datetime.java8API.enabled", "true")  # As the shell sets it.
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
-        .getOrCreate()
-    )
-    yield session
-    session.stop()
+    settings = {
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.session.timeZone": "America/Los_Angeles",
+        "spark.sql.datetime.java8API.enabled": "true",  # As the shell sets it.
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with application("local[1]", settings) as session:
+        yield session
 
 
 @pytest.fixture

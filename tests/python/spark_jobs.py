@@ -15,8 +15,8 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from spark_application import application
 
 ADAPTIVE = "spark.sql.adaptive."
 PARTITIONS = "spark.sql.shuffle.partitions"
@@ -222,8 +222,7 @@ def run_job(name, folder, more_settings=None):
     logs = folder / "logs" / (name + ("_again" if more_settings else ""))
     logs.mkdir(parents=True)
     common = {
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
+        "spark.app.name": name,
         "spark.eventLog.enabled": "true",
         "spark.eventLog.dir": str(logs),
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
@@ -231,19 +230,10 @@ def run_job(name, folder, more_settings=None):
         PARTITIONS: 20,
         "spark.sql.files.maxPartitionBytes": "8m",
     }
-    builder = SparkSession.builder.master(master).appName(name)
-    all_settings = common | settings | (more_settings or {})
-    spark = builder.config(map=all_settings).getOrCreate()
-    system = spark._jvm.System
-    try:
+    with application(master, common | settings | (more_settings or {})) as spark:
         for table in ("events", "products"):
             spark.read.parquet(str(folder / table)).createTempView(table)
         run(spark, folder)
-    finally:
-        spark.stop()
-        # The first session's settings become properties of the JVM, which later ones inherit.
-        for setting in all_settings:
-            system.clearProperty(setting)
     return next(logs.iterdir())
 
 

@@ -16,7 +16,7 @@ import answers
 import pytest
 from minio_server import SECRET, USER
 from pyarrow import fs
-from pyspark.sql import SparkSession
+from spark_application import application
 from standalone import SETTINGS, Standalone
 from workload import BENCH, find_queries, suite_data, tables_in
 
@@ -42,15 +42,9 @@ def cluster(tmp_path_factory):
         yield running
 
 
-@contextlib.contextmanager
-def application(cluster, settings):
+def application_on(cluster, settings):
     # Otherwise a running stage's status may be seconds old.
-    settings = settings | {"spark.ui.liveUpdate.period": "0"}
-    spark = SparkSession.builder.master(cluster.url).config(map=SETTINGS | settings).getOrCreate()
-    try:
-        yield spark
-    finally:
-        spark.stop()
+    return application(cluster.url, SETTINGS | settings | {"spark.ui.liveUpdate.period": "0"})
 
 
 @pytest.fixture(params=["folder", "s3"])
@@ -138,7 +132,7 @@ class TestInAnApplication:
     @pytest.fixture(scope="class")
     @classmethod
     def spark(cls, cluster):
-        with application(cluster, {}) as spark:
+        with application_on(cluster, {}) as spark:
             yield spark
 
     @pytest.mark.parametrize("area", sorted(path.name for path in SQL_TESTS.iterdir()))
@@ -247,7 +241,7 @@ class TestWithSpeculation:
         settings = {"": "true", ".quantile": "0.5", ".multiplier": "2.5", ".efficiency.enabled": "false"}
         # Only the task that we stall should get a twin: ending another's would hold up an executor.
         settings[".minTaskRuntime"] = "4s"
-        with application(
+        with application_on(
             cluster, {f"spark.speculation{name}": value for name, value in settings.items()}
         ) as spark:
             yield spark

@@ -10,8 +10,8 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 import spark_jobs
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from spark_application import application
 
 long = pytest.mark.long
 
@@ -329,7 +329,7 @@ def test_the_lines_to_paste_keep_the_rows(log, name, options, remedy, on, how):
     finding = first_finding(log(name), *options)
     assert finding["remedy"] == remedy
     key, _, other_key = on.partition(" = ")
-    with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as spark:
+    with application("local[1]") as spark:
         left = spark.range(40).selectExpr("id AS a", f"nullif(if(id < 20, 7, id % 9), 3) AS {key}")
         right = spark.range(30).selectExpr("id AS b", f"nullif(id % 10 + 2, 5) AS {other_key or key}")
         condition = left[key] == right[other_key or key]

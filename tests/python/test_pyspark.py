@@ -7,8 +7,8 @@ import random
 
 import pyarrow
 import pytest
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from spark_application import application
 
 import skewproof
 
@@ -18,20 +18,16 @@ HOT = "it's {hot} \\ ${env:HOME}\n"
 
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    session = (
-        SparkSession.builder.master("local[2]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.eventLog.enabled", "true")
-        .config("spark.eventLog.dir", str(tmp_path_factory.mktemp("event logs")))
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
-        .config("spark.sql.adaptive.coalescePartitions.enabled", "false")
-        .config("spark.sql.autoBroadcastJoinThreshold", "-1")
-        .config("spark.sql.shuffle.partitions", "4")
-        .getOrCreate()
-    )
-    yield session
-    session.stop()
+    settings = {
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.dir": str(tmp_path_factory.mktemp("event logs")),
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.sql.adaptive.coalescePartitions.enabled": "false",
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        "spark.sql.shuffle.partitions": "4",
+    }
+    with application("local[2]", settings) as session:
+        yield session
 
 
 def assert_same(left, right, on, how, **options):

@@ -446,12 +446,11 @@ def test_an_unfinished_run_meets_no_limit(runs, tmp_path):
 
 @pytest.mark.long
 def test_output_files_of_real_spark(queries, tmp_path):
-    from pyspark.sql import SparkSession
+    from spark_application import application
 
     (tmp_path / "logs").mkdir()
-    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.eventLog.enabled", "true")
-    with builder.config("spark.eventLog.dir", str(tmp_path / "logs")).getOrCreate() as spark:
+    settings = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": str(tmp_path / "logs")}
+    with application("local[1]", settings) as spark:
         spark.range(100).repartition(3).write.parquet(str(tmp_path / "out"))
     run = queries("SELECT 1", "SELECT 1", "--candidate-log=logs", "--sla=10m")["runs"]["candidate"]
     assert (run["output_files"], run["complete"], run["failed_attempts"]) == (3, True, 0)
