@@ -157,6 +157,9 @@ PlanPtr Push(const PlanPtr& plan, Conditions conditions) {
     return MakeEmpty(plan->output);
   }
   if (const auto* filter = plan->As<Filter>()) {
+    // Which rows such a filter keeps depends on which it sees.
+    if (!conditions.empty() && !IsDeterministic(plan->op))
+      return Where(Push(plan, {}), std::move(conditions));
     return Select(Push(plan->inputs[0], Concatenate(filter->condition, conditions)), plan->output);
   }
   if (plan->As<Scan>()) return PushIntoScan(plan, conditions);
