@@ -214,6 +214,11 @@ def test_csv_that_is_not_utf8_is_refused_or_marked(read, content, line):
     assert read(latin, using=using % ", mode 'PERMISSIVE'") == list(marked)
 
 
+def test_a_corrupt_record_is_utf8(read):
+    using = "(n INT, _corrupt_record STRING) USING csv OPTIONS (mode 'PERMISSIVE')"
+    assert read(b"Zo\xeb\n", using=using) == [{"n": None, "_corrupt_record": "Zo\ufffd"}]
+
+
 def test_another_encoding(read):
     for encoding in ["utf-16", "cp1252"]:
         using = f"USING csv OPTIONS (header true, encoding '{encoding}')"

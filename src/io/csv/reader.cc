@@ -125,7 +125,7 @@ class CsvReader final : public SplitReader {
   void Reject(std::span<const CsvRow> rows, size_t row, std::string_view problem) {
     if (bad_rows_->fails())
       rows_->ThrowBadRow(rows[row], fmt::format("{} {}", problem, kBadRowAdvice));
-    bad_rows_->Add(row, rows[row].text);
+    bad_rows_->Add(row, functions::MakeValidUtf8(rows[row].text));
   }
 
   // Calls `store(cell, place)` for each cell that is not NULL.
