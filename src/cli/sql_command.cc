@@ -9,7 +9,9 @@
 #include "cli/shell.h"
 #include "cli/signals.h"
 #include "cli/usage.h"
+#include "commands/engine_options.h"
 #include "commands/sql.h"
+#include "common/allocator.h"
 
 namespace skewproof::cli {
 namespace {
@@ -86,6 +88,7 @@ void WarnOfMisleadingFolder(const SqlArguments& arguments, session::Listener& li
       run(0);
     }
     engine.Finish();
+    AbandonRaw(commands::ThreadCount(arguments.engine));
     Exit(status);
   }));
 }

@@ -2,7 +2,11 @@
 
 #include <mimalloc.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <system_error>
+#include <thread>
+#include <vector>
 
 #include "common/page_heap.h"
 
@@ -13,6 +17,7 @@ namespace skewproof {
 void* AllocateRaw(size_t bytes) { return std::malloc(bytes); }
 void FreeRaw(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
 void TrimRaw(size_t /*kept_bytes*/) {}
+void AbandonRaw(int /*most_threads*/) {}
 
 #else
 
@@ -42,6 +47,21 @@ void FreeRaw(void* memory, size_t bytes) noexcept {
 void TrimRaw(size_t kept_bytes) {
   LargeBlocks().Trim(kept_bytes);
   if (kept_bytes == 0) mi_collect(true);
+}
+
+void AbandonRaw(int most_threads) {
+  constexpr size_t kLeastThreadBytes = size_t{32} << 20;
+  PageHeap& heap = LargeBlocks();
+  const size_t threads =
+      std::min<size_t>(most_threads, heap.resident_free_bytes() / kLeastThreadBytes);
+  if (threads < 2) return;
+  std::vector<std::jthread> others;
+  try {
+    while (others.size() + 1 < threads) others.emplace_back([&] { heap.Abandon(); });
+  } catch (const std::system_error&) {
+    return;  // With no thread to be had, the job has succeeded all the same.
+  }
+  heap.Abandon();
 }
 
 #endif

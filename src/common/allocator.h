@@ -13,5 +13,7 @@ void* AllocateRaw(size_t bytes);
 void FreeRaw(void* memory, size_t bytes) noexcept;
 /// Gives freed memory back to the system, but for about `kept_bytes`. Cheap when there is no more.
 void TrimRaw(size_t kept_bytes);
+/// For a process about to end, whose pages the system would free on one thread.
+void AbandonRaw(int most_threads);
 
 }  // namespace skewproof

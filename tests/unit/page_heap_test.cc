@@ -31,6 +31,21 @@ TEST(PageHeap, BlocksKeepTheirBytesWhileOthersAreFreedAndTrimmed) {
   }
 }
 
+TEST(PageHeap, BlocksStayApartAsItGrowsByHugePagesAndAbandonsThoseFreed) {
+  constexpr size_t kBytes = 700'000;
+  PageHeap heap;
+  std::vector<std::span<char>> blocks;
+  for (char mark = 0; mark < 100; ++mark) {
+    blocks.emplace_back(static_cast<char*>(heap.Allocate(kBytes)), kBytes);
+    std::ranges::fill(blocks.back(), mark);
+  }
+  for (size_t i = 0; i < blocks.size(); i += 2) heap.Free(blocks[i].data(), kBytes);
+  heap.Abandon();
+  EXPECT_EQ(heap.resident_free_bytes(), 0);
+  for (size_t i = 1; i < blocks.size(); i += 2)
+    EXPECT_EQ(std::ranges::count(blocks[i], static_cast<char>(i)), kBytes);
+}
+
 TEST(PageHeap, FreedNeighboursServeALargerBlock) {
   constexpr size_t kBytes = 1 << 20;
   PageHeap heap;
