@@ -1,38 +1,25 @@
 #include "exec/aggregate/call_input.h"
 
-#include <set>
-
 #include "column/select.h"
 
 namespace skewproof::exec {
-namespace {
-
-std::vector<bool> MarkColumns(const plan::Schema& schema, const std::set<plan::ColumnId>& columns) {
-  std::vector<bool> marks(schema.size());
-  for (const plan::ColumnId column : columns) marks[expr::PositionOf(schema, column)] = true;
-  return marks;
-}
-
-}  // namespace
 
 CallInput::CallInput(const plan::AggregateCall& call, bool reads_states, const plan::Schema& input,
                      int task_index) {
   SKEWPROOF_CHECK(!call.distinct);
   if (reads_states) {
     state_position_ = expr::PositionOf(input, call.state);
-    reads_ = MarkColumns(input, {call.state});
+    columns_ = {call.state};
     return;
   }
   row_states_ = functions::MakeRowStates(call.function);
-  std::set<plan::ColumnId> columns;
   for (const plan::ExprPtr& argument : call.arguments) {
     arguments_.emplace_back(argument, input, task_index);
-    expr::CollectColumns(argument, columns);
+    expr::CollectColumns(argument, columns_);
   }
-  arguments_read_ = MarkColumns(input, columns);
+  argument_positions_ = WantedPositions(input, columns_);
   if (call.filter) filter_.emplace(call.filter, input, task_index);
-  expr::CollectColumns(call.filter, columns);
-  reads_ = MarkColumns(input, columns);
+  expr::CollectColumns(call.filter, columns_);
 }
 
 void CallInput::Feed(const Batch& batch, Rows groups, functions::Accumulator& accumulator) {
@@ -42,7 +29,7 @@ void CallInput::Feed(const Batch& batch, Rows groups, functions::Accumulator& ac
   rows.resize(filter_->Select(batch, rows.data()));
   if (rows.empty()) return;
   if (rows.size() == batch.rows) return accumulator.Update(groups, Arguments(batch));
-  const Batch passed = TakeWanted(batch, rows, arguments_read_);
+  const Batch passed = TakeWanted(batch, rows, argument_positions_);
   for (RowIndex& row : rows) row = groups[row];
   accumulator.Update(rows, Arguments(passed));
 }
@@ -59,11 +46,14 @@ std::vector<ColumnPtr> CallInput::Arguments(const Batch& batch) {
   return columns;
 }
 
-Batch TakeWanted(const Batch& batch, Rows rows, const std::vector<bool>& wanted) {
+std::vector<int> WantedPositions(const plan::Schema& schema,
+                                 const std::set<plan::ColumnId>& columns) {
+  return plan::PositionsOf(schema, std::vector(columns.begin(), columns.end()));
+}
+
+Batch TakeWanted(const Batch& batch, Rows rows, std::span<const int> wanted) {
   Batch out{rows.size(), std::vector<ColumnPtr>(batch.columns.size())};
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (wanted[i]) out.columns[i] = Take(batch.columns[i], rows);
-  }
+  for (const int position : wanted) out.columns[position] = Take(batch.columns[position], rows);
   return out;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "common/memory_budget.h"
@@ -23,8 +25,8 @@ class CallInput {
   /// The state of each row alone; null where only an accumulator can make them.
   ColumnPtr StatesOfRows(const Batch& batch);
 
-  /// Whether Feed reads this column of the input. The others may be null pointers.
-  bool Reads(size_t position) const { return reads_[position]; }
+  /// The columns of the input that Feed reads. The others may be null pointers.
+  const std::set<plan::ColumnId>& columns() const { return columns_; }
 
  private:
   std::vector<ColumnPtr> Arguments(const Batch& batch);
@@ -33,11 +35,14 @@ class CallInput {
   std::vector<expr::Evaluator> arguments_;
   std::optional<expr::Evaluator> filter_;
   functions::RowStates row_states_;
-  std::vector<bool> reads_;
-  std::vector<bool> arguments_read_;
+  std::set<plan::ColumnId> columns_;
+  std::vector<int> argument_positions_;
 };
 
-/// The given rows of the columns that are `wanted`, and null pointers for the others.
-Batch TakeWanted(const Batch& batch, Rows rows, const std::vector<bool>& wanted);
+std::vector<int> WantedPositions(const plan::Schema& schema,
+                                 const std::set<plan::ColumnId>& columns);
+
+/// The given rows of the columns at the `wanted` positions, and null pointers for the others.
+Batch TakeWanted(const Batch& batch, Rows rows, std::span<const int> wanted);
 
 }  // namespace skewproof::exec

@@ -22,19 +22,16 @@ size_t MaxCacheCells(const Task& task) {
 KeyGroups::KeyGroups(const plan::Plan& node, const Task& task)
     : aggregate_(*node.As<plan::Aggregate>()), max_cache_cells_(MaxCacheCells(task)) {
   const plan::Schema& input = node.inputs[0]->output;
-  read_by_calls_.resize(input.size());
+  std::set<plan::ColumnId> read;
   for (const plan::AggregateCall& call : aggregate_.calls) {
     inputs_.emplace_back(call, aggregate_.reads_states, input, task.index);
-    for (size_t i = 0; i < input.size(); ++i) {
-      if (inputs_.back().Reads(i)) read_by_calls_[i] = true;
-    }
+    read.insert(inputs_.back().columns().begin(), inputs_.back().columns().end());
   }
-  read_at_all_ = read_by_calls_;
+  read_by_calls_ = WantedPositions(input, read);
+  read.insert(aggregate_.keys.begin(), aggregate_.keys.end());
+  read_at_all_ = WantedPositions(input, read);
   key_positions_ = plan::PositionsOf(input, aggregate_.keys);
-  for (const int position : key_positions_) {
-    key_types_.push_back(input[position].type);
-    read_at_all_[position] = true;
-  }
+  for (const int position : key_positions_) key_types_.push_back(input[position].type);
   Clear();
 }
 

@@ -42,8 +42,8 @@ class KeyGroups {
   std::vector<int> key_positions_;
   std::vector<Type> key_types_;
   std::vector<CallInput> inputs_;
-  std::vector<bool> read_by_calls_;  ///< For each input column.
-  std::vector<bool> read_at_all_;
+  std::vector<int> read_by_calls_;  ///< Positions in the input.
+  std::vector<int> read_at_all_;
   size_t max_cache_cells_;
 
   functions::GroupTable table_{{}};

@@ -29,14 +29,12 @@ ColumnPtr TryEvaluate(expr::Evaluator& evaluator, const Batch& batch) {
 ColumnPtr TryEvaluateRows(const plan::ExprPtr& value, const plan::Schema& schema,
                           std::span<const ColumnPtr> columns, Rows rows) {
   expr::Evaluator evaluator(value, schema);
-  const plan::ColumnSet read = plan::ColumnsOf(value);
-  std::vector<bool> is_read(schema.size());
-  for (size_t i = 0; i < schema.size(); ++i) is_read[i] = read.contains(schema[i].id);
+  const std::vector<int> read = WantedPositions(schema, plan::ColumnsOf(value));
   const Batch all{.columns = {columns.begin(), columns.end()}};
   std::vector<ColumnPtr> parts;
   for (size_t first = 0; first < rows.size(); first += kBatchRows) {
     const Rows part = rows.subspan(first, std::min(kBatchRows, rows.size() - first));
-    const Batch batch = TakeWanted(all, part, is_read);
+    const Batch batch = TakeWanted(all, part, read);
     if (!parts.emplace_back(TryEvaluate(evaluator, batch))) return nullptr;
   }
   return Concatenate(value->type, parts);
