@@ -63,6 +63,19 @@ size_t FindField(std::span<const Field> fields, std::string_view name) {
   return found - fields.begin();
 }
 
+FieldPositions::FieldPositions(std::span<const Field> fields) : count_(fields.size()) {
+  for (size_t i = 0; i < count_; ++i) {
+    by_name_.emplace(fields[i].name, i);
+    by_folded_name_.emplace(FoldName(fields[i].name), i);
+  }
+}
+
+size_t FieldPositions::Find(const std::string& name) const {
+  if (const auto exact = by_name_.find(name); exact != by_name_.end()) return exact->second;
+  const auto folded = by_folded_name_.find(FoldName(name));
+  return folded == by_folded_name_.end() ? count_ : folded->second;
+}
+
 void ThrowWriteFailed(std::string_view path, int error_number) {
   std::string_view advice;
   if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG) {

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "common/type.h"
 
@@ -71,6 +72,18 @@ std::string FoldName(std::string_view name);
 
 /// The position of the field of that name in any letter case, or the number of fields.
 size_t FindField(std::span<const Field> fields, std::string_view name);
+
+/// FindField for many names, each in constant time.
+class FieldPositions {
+ public:
+  explicit FieldPositions(std::span<const Field> fields);
+  size_t Find(const std::string& name) const;
+
+ private:
+  size_t count_;
+  std::unordered_map<std::string, size_t> by_name_;
+  std::unordered_map<std::string, size_t> by_folded_name_;
+};
 
 [[noreturn]] void ThrowWriteFailed(std::string_view path, int error_number);
 

@@ -51,11 +51,12 @@ void CheckOneFormat(const FileSystem& system, const std::string& folder) {
 }
 
 void CheckTypesMerge(const Table& table, const WriteSpec& spec) {
+  const FieldPositions positions(table.fields());
   for (int i = 0; i < std::ssize(spec.fields); ++i) {
     // A folder's type gives way to its values.
     if (std::ranges::count(spec.partition_by, i) > 0) continue;
     const Field& added = spec.fields[i];
-    const size_t old = FindField(table.fields(), added.name);
+    const size_t old = positions.Find(added.name);
     if (old == table.fields().size() || Widen(table.fields()[old].type, added.type)) continue;
     throw Error(
         "INCOMPATIBLE_DATA_FOR_TABLE",

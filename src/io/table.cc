@@ -105,7 +105,8 @@ class FileTable final : public Table {
         files_(DescribeFiles(source, span, more_paths)),
         format_(files_.empty() ? source.format.value_or(Format::kParquet)
                                : files_[0].reading->format),
-        fields_(TableFields(source, files_, span)) {
+        fields_(TableFields(source, files_, span)),
+        positions_(fields_) {
     for (const DataFile& file : files_) {
       for (int i = 0; i < std::ssize(file.pieces); ++i) {
         const int64_t rows = file.pieces[i].rows;
@@ -163,22 +164,22 @@ class FileTable final : public Table {
 
   // Worked out when first wanted: the planner asks often, and for few of a wide table's columns.
   const ColumnSummary& Summary(const std::string& name) const {
-    const std::string folded = FoldName(name);
+    const size_t position = positions_.Find(name);
+    SKEWPROOF_CHECK(position < fields_.size());
+    const Field& field = fields_[position];
     const std::lock_guard lock(mutex_);
-    if (const auto known = summaries_.find(folded); known != summaries_.end()) return known->second;
-    const auto field =
-        std::ranges::find(fields_, folded, [](const Field& each) { return FoldName(each.name); });
-    SKEWPROOF_CHECK(field != fields_.end());
+    if (const auto known = summaries_.find(position); known != summaries_.end())
+      return known->second;
     ColumnSummary summary;
     for (const RowGroup& group : groups_) {
       try {
-        summary.chunks.push_back(Summarize(group, *field));
+        summary.chunks.push_back(Summarize(group, field));
       } catch (...) {
         RethrowNamingFile(group.file->listed.path);
       }
     }
-    summary.statistics = Combine(summary.chunks, field->type);
-    return summaries_[folded] = std::move(summary);
+    summary.statistics = Combine(summary.chunks, field.type);
+    return summaries_[position] = std::move(summary);
   }
 
   ColumnStatistics Combine(std::span<const ChunkSummary> chunks, const Type& type) const {
@@ -212,10 +213,11 @@ class FileTable final : public Table {
   const std::vector<DataFile> files_;
   const Format format_;
   const std::vector<Field> fields_;
+  const FieldPositions positions_;
   std::vector<RowGroup> groups_;
   int64_t rows_ = 0;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, ColumnSummary> summaries_;
+  mutable std::map<size_t, ColumnSummary> summaries_;
 };
 
 }  // namespace

@@ -213,8 +213,9 @@ void InferTypes(std::span<DataFile> files, bool is_careful, int threads) {
 // Spark takes columns by position. Headers that show them in another order would mix them up.
 void CheckHeader(const DataFile& file, const CsvHead& head, bool is_enforced) {
   const std::vector<std::string> names = ColumnNames(head, true);
+  const FieldPositions positions(file.fields);
   for (size_t i = 0; i < std::min(names.size(), file.fields.size()); ++i) {
-    const size_t position = FindField(file.fields, names[i]);
+    const size_t position = positions.Find(names[i]);
     if (position == i || (is_enforced && position == file.fields.size())) continue;
     throw Error(
         "MALFORMED_CSV_RECORD",

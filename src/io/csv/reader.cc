@@ -72,11 +72,12 @@ class CsvReader final : public SplitReader {
     std::vector<Field> stored;
     stored.reserve(reading.csv_columns.size());
     for (const CsvColumn& column : reading.csv_columns) stored.push_back(column.field);
+    const FieldPositions cells(stored);
     std::vector<std::optional<Type>> types(wanted.size());
     std::optional<size_t> corrupt_column;
     sources_.clear();
     for (size_t i = 0; i < wanted.size(); ++i) {
-      if (const size_t cell = FindField(stored, wanted[i].name); cell < width_) {
+      if (const size_t cell = cells.Find(wanted[i].name); cell < width_) {
         const CsvColumn& column = reading.csv_columns[cell];
         if (!column.spelling.doubt.empty()) {
           throw Error("AMBIGUOUS_VALUE", fmt::format("In column `{}` of {}, {}.", wanted[i].name,

@@ -218,8 +218,9 @@ class OrcReader final : public SplitReader {
     std::vector<std::optional<Type>> types;
     positions_.clear();
     included_.clear();
+    const FieldPositions stored(fields_);
     for (const Field& field : wanted) {
-      const size_t position = positions_.emplace_back(FindField(fields_, field.name));
+      const size_t position = positions_.emplace_back(stored.Find(field.name));
       types.emplace_back();
       if (position == fields_.size()) continue;
       types.back() = fields_[position].type;
